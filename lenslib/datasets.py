@@ -1,0 +1,132 @@
+"""Public data sets, downloaded on first use and checked against their SHA-256 sums.
+
+The files belong to the people who collected them, so they are not part of this package.
+`LENSLIB_DATA` names the folder that holds them, which may be read-only; the default is the user's
+cache folder. `LENSLIB_MIRROR` replaces `https://raw.githubusercontent.com` in their addresses.
+"""
+
+import os
+from pathlib import Path
+from typing import NamedTuple
+
+import pandas as pd
+import pooch
+
+from lenslib.task import CUES, GROUP_COLUMNS, with_cues
+
+
+class Source(NamedTuple):
+    """Where a data file is published, and whose it is."""
+
+    repository: str
+    commit: str
+    path: str
+    sha256: str
+    credit: str
+
+    @property
+    def url(self) -> str:
+        host = os.environ.get("LENSLIB_MIRROR") or "https://raw.githubusercontent.com"
+        return f"{host.rstrip('/')}/{self.repository}/{self.commit}/{self.path}"
+
+
+_STUDY = ("LuSchumacher/vicarious-functioning-nsddm", "3d4475bf059108586f4ad5b2accbf7b6c65b3f7c")
+
+SOURCES = {
+    "data_super_Exp1.xlsx": Source(
+        *_STUDY,
+        path="data/data_super_Exp1.xlsx",
+        sha256="de8a423143bb5538ff8c20e4f8b4ac6e9a767161d4b34100790897d90d2a44ec",
+        credit="Scholten & Bröder, Experiment 1",
+    ),
+    "data_super_Exp2.xlsx": Source(
+        *_STUDY,
+        path="data/data_super_Exp2.xlsx",
+        sha256="4ac6fcab9b47c0b9717fcadd4e63f0bd6c0e3d977361bcce7716bb5b82f7fd0f",
+        credit="Scholten & Bröder, Experiment 2",
+    ),
+    "prepared_data.csv": Source(
+        *_STUDY,
+        path="data/prepared_data.csv",
+        sha256="a6dd6fc82e3850efef97a3d34ad7f53c27ab435917bc2c48e144bbcf976bd1f4",
+        credit="Both experiments, as prepared by Scholten, Schumacher & Kelber",
+    ),
+}
+
+
+class DataUnavailableError(OSError):
+    """A data file is not on disk and could not be downloaded."""
+
+
+class CorruptDataError(ValueError):
+    """A data file, on disk or just downloaded, does not have its registered checksum."""
+
+
+def fetch(name: str) -> Path:
+    """The path of a file in `SOURCES`, downloaded if it is missing and checked on every call."""
+    source = SOURCES[name]
+    registry = pooch.create(
+        path=os.environ.get("LENSLIB_DATA") or pooch.os_cache("lenslib-data"),
+        base_url="",
+        registry={name: source.sha256},
+        urls={name: source.url},
+        allow_updates=False,  # A file that differs may be the user's own: never overwrite it.
+    )
+    remedy = (
+        f"Get it from {source.url} and put it in {registry.abspath}, "
+        "or set LENSLIB_DATA to a folder that holds it."
+    )
+    try:
+        # A streamed request would leave its socket open after an HTTP error.
+        return Path(registry.fetch(name, downloader=pooch.HTTPDownloader(stream=False)))
+    # This comes first because the error for a malformed address is a ValueError as well.
+    except OSError as error:
+        raise DataUnavailableError(f"{name} could not be downloaded. {remedy}") from error
+    except ValueError as error:
+        raise CorruptDataError(
+            f"{name} does not have the SHA-256 checksum {source.sha256}. {remedy}"
+        ) from error
+
+
+def load_study() -> pd.DataFrame:
+    """The untrimmed trials of Scholten and Bröder's two experiments: 258 participants x 246.
+
+    | Column | Meaning |
+    |---|---|
+    | `participant`, `trial` | 0 to 257, as the paper's authors number them; 1 to 246 |
+    | `rt` | response time in seconds |
+    | `response`, `outcome` | the answer and that trial's feedback: 1 truth or win, 0 lie or loss |
+    | `evidence` | P(outcome 1 given the pattern) - 0.5, in the participant's condition |
+    | `n_cues`, `cue_1` to `cue_4`, `pattern` | the faces on show, as in `lenslib.task.patterns` |
+    | `experiment`, `scenario`, `condition` | the group, as in `lenslib.task.GROUPS` |
+    """
+    raw = pd.concat(
+        [
+            pd.read_excel(fetch(f"data_super_Exp{n}.xlsx"), engine="calamine").assign(experiment=n)
+            for n in (1, 2)
+        ],
+        ignore_index=True,
+    )
+    # The labels are English in one workbook and German in the other.
+    label = raw["condition"].str.lower()
+    trials = pd.DataFrame(
+        {
+            "participant": raw.groupby(["experiment", "subject_id"], sort=False).ngroup(),
+            "trial": raw["trial"],
+            "rt": raw["response time"] / 1000,
+            "response": raw["response_coded"],
+            # Despite its name, this column is the feedback, not the likelier answer.
+            "outcome": raw["correct response"].isin(["Wahrheit", "Gewinn"]).astype(int),
+            "pattern": raw["pattern"].str.removeprefix("Muster "),
+            "experiment": raw["experiment"],
+            "scenario": label.str.split().str[-1],
+            "condition": label.str.startswith("in").map({True: "incongruent", False: "congruent"}),
+        }
+    )
+    columns = ["participant", "trial", "rt", "response", "evidence", "n_cues", "outcome"]
+    return with_cues(trials).reindex(columns=[*columns, *CUES, "pattern", *GROUP_COLUMNS])
+
+
+def load_prepared() -> pd.DataFrame:
+    """The paper's own trimmed table, row for row with `load_study` but without cue patterns."""
+    return pd.read_csv(fetch("prepared_data.csv"))
