@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 import pandas as pd
 import pooch
+from python_calamine import CalamineWorkbook
 
 from lenslib.task import CUES, GROUP_COLUMNS, with_cues
 
@@ -76,9 +77,10 @@ def fetch(name: str) -> Path:
         f"Get it from {source.url} and put it in {registry.abspath}, "
         "or set LENSLIB_DATA to a folder that holds it."
     )
+    # A streamed request would leave its socket open after an HTTP error.
+    downloader = pooch.HTTPDownloader(stream=False)
     try:
-        # A streamed request would leave its socket open after an HTTP error.
-        return Path(registry.fetch(name, downloader=pooch.HTTPDownloader(stream=False)))
+        return Path(registry.fetch(name, downloader=downloader))  # pyright: ignore[reportArgumentType]
     # This comes first because the error for a malformed address is a ValueError as well.
     except OSError as error:
         raise DataUnavailableError(f"{name} could not be downloaded. {remedy}") from error
@@ -86,6 +88,14 @@ def fetch(name: str) -> Path:
         raise CorruptDataError(
             f"{name} does not have the SHA-256 checksum {source.sha256}. {remedy}"
         ) from error
+
+
+def _read_workbook(experiment: int) -> pd.DataFrame:
+    path = fetch(f"data_super_Exp{experiment}.xlsx")
+    # pandas' own reader calls calamine in a deprecated way.
+    with CalamineWorkbook.from_path(path) as workbook:
+        header, *rows = workbook.get_sheet_by_index(0, load_merged_cells=False).to_python()
+    return pd.DataFrame(rows, columns=header).assign(experiment=experiment)
 
 
 def load_study() -> pd.DataFrame:
@@ -100,21 +110,15 @@ def load_study() -> pd.DataFrame:
     | `n_cues`, `cue_1` to `cue_4`, `pattern` | the faces on show, as in `lenslib.task.patterns` |
     | `experiment`, `scenario`, `condition` | the group, as in `lenslib.task.GROUPS` |
     """
-    raw = pd.concat(
-        [
-            pd.read_excel(fetch(f"data_super_Exp{n}.xlsx"), engine="calamine").assign(experiment=n)
-            for n in (1, 2)
-        ],
-        ignore_index=True,
-    )
+    raw = pd.concat([_read_workbook(1), _read_workbook(2)], ignore_index=True)
     # The labels are English in one workbook and German in the other.
     label = raw["condition"].str.lower()
     trials = pd.DataFrame(
         {
             "participant": raw.groupby(["experiment", "subject_id"], sort=False).ngroup(),
-            "trial": raw["trial"],
+            "trial": raw["trial"].astype(int),
             "rt": raw["response time"] / 1000,
-            "response": raw["response_coded"],
+            "response": raw["response_coded"].astype(int),
             # Despite its name, this column is the feedback, not the likelier answer.
             "outcome": raw["correct response"].isin(["Wahrheit", "Gewinn"]).astype(int),
             "pattern": raw["pattern"].str.removeprefix("Muster "),

@@ -85,8 +85,9 @@ def test_the_study_matches_the_authors_table_row_for_row(real):
     study, prepared = real
     names = {"participant": "id", "experiment": "exp", "scenario": "exp_type"}
     names |= {"condition": "condition", "response": "resp", "outcome": "correct_resp"}
-    for ours, theirs in (names | {"n_cues": "number_faces"}).items():
+    for ours, theirs in names.items():
         np.testing.assert_array_equal(study[ours], prepared[theirs], err_msg=ours)
+    np.testing.assert_array_equal(study.n_cues - 1, prepared.number_faces)  # They count from 0.
     assert study.notna().all(axis=None)
 
 
