@@ -1,0 +1,94 @@
+"""Which trials the book runs on. This is the only place that decides.
+
+| `LENSLIB_EDITION` | With the real data | Without |
+|---|---|---|
+| not set | full | simulated |
+| `preview` | preview | simulated |
+| `full` | full | an error |
+| `simulated` | simulated | simulated |
+
+A corrupt data file is an error, and never a reason to simulate.
+"""
+
+import os
+from typing import Literal, NamedTuple
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+from scipy.stats import norm
+
+from lenslib import published
+from lenslib.datasets import DataUnavailableError, load_study
+from lenslib.task import GROUP_COLUMNS, GROUPS, N_TRIALS, random_design
+
+PER_GROUP = 4  # participants in the preview and in the simulated study
+
+
+class Edition(NamedTuple):
+    """The name of an edition, and its untrimmed trials in the form of `load_study`."""
+
+    name: Literal["full", "preview", "simulated"]
+    study: pd.DataFrame
+
+    @property
+    def is_real(self) -> bool:
+        return self.name != "simulated"
+
+
+def choose() -> Edition:
+    """The edition that `LENSLIB_EDITION` asks for, as far as the data allow."""
+    wanted = os.environ.get("LENSLIB_EDITION", "")
+    if wanted not in ("", "full", "preview", "simulated"):
+        raise ValueError(f"LENSLIB_EDITION must be full, preview or simulated, not {wanted!r}")
+    if wanted != "simulated":
+        try:
+            study = load_study()
+        except DataUnavailableError:
+            if wanted == "full":
+                raise
+        else:
+            if wanted == "preview":
+                return Edition("preview", first_of_each_group(study, PER_GROUP))
+            return Edition("full", study)
+    return Edition("simulated", simulated_study())
+
+
+def first_of_each_group(study: pd.DataFrame, count: int) -> pd.DataFrame:
+    """The trials of the `count` lowest-numbered participants in each group."""
+    rank = study.groupby(GROUP_COLUMNS)["participant"].rank(method="dense")
+    return study.loc[rank <= count].reset_index(drop=True)
+
+
+def simulated_study() -> pd.DataFrame:
+    """A small study from the default model, with parameters around the published group means."""
+    from lenslib.simulation import simulate  # Only this edition needs JAX.
+
+    table, _ = simulate(random_design(PER_GROUP), parameters=published_parameters(PER_GROUP))
+    return table
+
+
+def published_parameters(per_group: int) -> xr.Dataset:
+    """Parameters for the participants of `random_design(per_group)`, from Figures 6 and 7.
+
+    Each is the group's published mean times a factor of the participant's own. The factors are
+    evenly spaced quantiles of a log-normal with the published spread, so that even a few
+    participants average to the published value.
+    """
+    generator = np.random.default_rng(0)
+    quantiles = norm.ppf((np.arange(per_group) + 0.5) / per_group)
+    trials = np.arange(1, N_TRIALS + 1)
+    parameters = xr.Dataset(
+        coords={"participant": np.arange(per_group * len(GROUPS)), "trial": trials}
+    )
+    for figure in published.figure6(), published.figure7():
+        for quantity, values in figure.groupby("quantity"):
+            by_group, rows = values.groupby(GROUP_COLUMNS), []
+            for cell in map(by_group.get_group, GROUPS):
+                mean = np.asarray(cell["mean"])
+                spread = np.mean(np.asarray(cell["sd"]) / mean)
+                factors = np.exp(spread * generator.permutation(quantiles))
+                centre = np.interp(trials, cell["trial"], mean) if "trial" in cell else mean[0]
+                rows.extend(np.multiply.outer(factors / factors.mean(), centre))
+            parameters[quantity] = (("participant", "trial")[: np.ndim(rows)], rows)
+    return parameters

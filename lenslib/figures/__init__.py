@@ -1,0 +1,1 @@
+"""The book's figures. Each function takes results and returns a matplotlib figure."""
