@@ -8,6 +8,8 @@ from pathlib import Path
 
 import pytest
 
+pytestmark = pytest.mark.slow  # Each build starts Sphinx and a kernel.
+
 ROOT = Path(__file__).parents[1]
 HEADER = """---
 jupytext: {text_representation: {format_name: myst}}
@@ -44,7 +46,6 @@ def test_a_page_follows_changes_that_sphinx_cannot_see(tmp_path):
     assert not book.page.exists()
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(
     ("text", "complaint"),
     [
@@ -61,7 +62,6 @@ def test_a_broken_page_fails_every_time(tmp_path, text, complaint):
         assert complaint in run.stderr
 
 
-@pytest.mark.slow
 def test_without_data_the_page_and_its_figures_say_so(tmp_path):
     text = cell(
         "import jax.numpy as jnp, numpy as np, sys\n"
