@@ -21,7 +21,7 @@ def rt_histogram(kept: pd.Series, blanked: pd.Series) -> Figure:
     )
     axes.xaxis.set_major_formatter("{x:g}")
     axes.yaxis.set_major_formatter("{x:,g}")
-    axes.legend()
+    figure.legend(loc="outside upper center", ncols=2)
     return figure
 
 
