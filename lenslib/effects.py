@@ -104,11 +104,15 @@ def split(values: Values, table: pd.DataFrame, by: str | list[str] = GROUP_COLUM
 
 
 def practice_and_congruence(blocks: xr.Dataset, table: pd.DataFrame) -> pd.DataFrame:
-    """An `Estimate` of the effect of practice, and of congruence, on each quantity in `blocks`."""
+    """An `Estimate` of two effects on each quantity in `blocks`.
+
+    `practice` is the last block given minus the first, and `congruence` is over all of them.
+    """
+    start, end = blocks["block"].values[[0, -1]]
     paths = {name: values for name, values in blocks.items() if "block" in values.dims}
     return pd.DataFrame(
         {
-            "practice": {name: mean(change(values)) for name, values in paths.items()},
+            "practice": {k: mean(change(values, start, end)) for k, values in paths.items()},
             "congruence": {k: congruence(level(values), table) for k, values in paths.items()},
         }
     )
