@@ -1,0 +1,27 @@
+"""The diffusion lens model of probabilistic cue learning."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from lenslib import wiener
+    from lenslib.fitting import fit
+    from lenslib.model import DiffusionLens
+    from lenslib.simulation import simulate
+
+__all__ = ["DiffusionLens", "fit", "simulate", "wiener"]
+
+_HOMES = {"DiffusionLens": "model", "fit": "fitting", "simulate": "simulation"}
+
+
+def __getattr__(name: str) -> Any:
+    # Names load on first use, because JAX takes seconds to import and much here doesn't need it.
+    if name in _HOMES:
+        return getattr(import_module(f"lenslib.{_HOMES[name]}"), name)
+    if name in __all__:
+        return import_module(f"lenslib.{name}")
+    raise AttributeError(f"module 'lenslib' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return __all__

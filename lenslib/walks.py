@@ -1,0 +1,56 @@
+"""Gaussian random walks that are reflected into their bounds."""
+
+import equinox as eqx
+import jax
+import jax.numpy as jnp
+from jax.scipy.stats import norm
+from jaxtyping import Array, Float, PRNGKeyArray
+
+from lenslib.priors import Normal
+
+
+class Walk(eqx.Module):
+    """A walk whose bounds are those of `initial`, the prior of its first value.
+
+    `step` is the prior of the SD of its steps, which is the static parameter `step_name`.
+    """
+
+    initial: Normal
+    step: Normal
+    step_name: str = eqx.field(static=True)
+
+    def __check_init__(self):
+        # The density counts one reflection a step, which then misses less than 1e-9 of the mass.
+        if not 30 * self.step.scale <= self.initial.high - self.initial.low < jnp.inf:
+            raise ValueError(
+                f"A walk needs finite bounds at least 30 times as wide as the scale of the prior "
+                f"on {self.step_name}."
+            )
+
+    def fold(self, free: Array) -> Array:
+        """Reflect the real line into the bounds. A free walk, folded, is a reflected walk."""
+        period = 2 * (self.initial.high - self.initial.low)
+        offset = free - self.initial.low
+        return self.initial.low + jnp.abs(offset - period * jnp.floor(offset * (1 / period) + 0.5))
+
+    def bounce(self, free: Array) -> Array:
+        """A quicker `fold`, for a value within one width of the bounds."""
+        low, high = self.initial.low, self.initial.high
+        return jnp.where(free < low, 2 * low - free, jnp.where(free > high, 2 * high - free, free))
+
+    def images(self, value: Array) -> tuple[Array, Array, Array]:
+        """The three nearest points that fold onto `value`: itself, and its image in each bound."""
+        return value, 2 * self.initial.low - value, 2 * self.initial.high - value
+
+    def sample(self, key: PRNGKeyArray, step_sd: Array, n_trials: int) -> Float[Array, " trial"]:
+        first_key, steps_key = jax.random.split(key)
+        steps = step_sd * jax.random.normal(steps_key, (n_trials,))
+        return self.fold(self.initial.sample(first_key) + jnp.cumsum(steps.at[0].set(0.0)))
+
+    def log_prob(self, path: Float[Array, " trial"], step_sd: Array) -> Float[Array, " trial"]:
+        """The log density of each value given the one before it."""
+        low, high = self.initial.low, self.initial.high
+        arrivals = jnp.stack(self.images(path[1:]))
+        steps = jax.nn.logsumexp(norm.logpdf(arrivals - path[None, :-1], scale=step_sd), axis=0)
+        terms = jnp.concatenate([self.initial.log_prob(path[:1]), steps])
+        return jnp.where((path >= low) & (path <= high), terms, -jnp.inf)

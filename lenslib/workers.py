@@ -1,0 +1,51 @@
+"""One worker process a core, each running JAX on a single thread.
+
+A sampler is a long run of tiny operations. XLA's own threads spend more time handing those to each
+other than they save, so participants are spread over processes instead.
+"""
+
+import platform
+from collections.abc import Callable, Sequence
+from concurrent.futures import as_completed
+
+import loky
+from tqdm import tqdm
+
+from lenslib import cache
+
+_IDLE_SECONDS = 300
+_MAX_WORKERS = 16  # Each holds about 0.7 GB.
+_XLA_FLAGS = (
+    "--xla_backend_optimization_level=1",  # Compiles sooner, and runs no slower.
+    "--xla_backend_extra_options=xla_cpu_small_while_loop_byte_threshold=4096",
+)
+
+
+def run(function: Callable[..., object], jobs: Sequence[tuple], description: str) -> None:
+    """Call `function(*job)` for each job, with a progress bar.
+
+    The workers stay for a few minutes, and they share what they compile through the cache folder.
+    """
+    if not jobs:
+        return
+    environment = {
+        "JAX_PLATFORMS": "cpu",
+        "JAX_ENABLE_X64": "0",
+        # Compiled code suits one kind of processor, and the cache folder may be shared.
+        "JAX_COMPILATION_CACHE_DIR": str(cache.folder() / "compiled" / platform.node()),
+        "JAX_COMPILATION_CACHE_MAX_SIZE": str(200_000_000),
+        "JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS": "0.1",
+        "PJRT_NPROC": "1",
+        "OPENBLAS_NUM_THREADS": "1",
+        "XLA_FLAGS": " ".join(_XLA_FLAGS),
+    }
+    count = min(loky.cpu_count(), _MAX_WORKERS)
+    pool = loky.get_reusable_executor(count, timeout=_IDLE_SECONDS, env=environment)
+    futures = [pool.submit(function, *job) for job in jobs]
+    try:
+        for future in tqdm(as_completed(futures), description, len(jobs), unit="participant"):
+            future.result()
+    except BaseException:
+        # Otherwise an interrupted fit would run on in the background.
+        pool.shutdown(kill_workers=True)
+        raise
