@@ -1,0 +1,1 @@
+"""Speed and memory beside other software. `python -m tests.benchmarks --help` lists the jobs."""

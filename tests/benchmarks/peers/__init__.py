@@ -1,0 +1,1 @@
+"""Measurements that run in the peers' own environment, where lenslib is not installed."""
