@@ -57,7 +57,7 @@ def fit(
 
     data = results.gather(everyone, [series.columns for series in everyone.values()])
     blanked = trials.split(table[["participant", "trial"]].assign(trimmed=trimmed)).values()
-    data |= results.gather(everyone, [{"trimmed": s.columns["trimmed"] == 1} for s in blanked])
+    data.update(results.gather(everyone, [{"trimmed": s.columns["trimmed"] == 1} for s in blanked]))
     convergence = results.gather(everyone, [_report(file) for file in files]).drop_vars("trial")
     result = xr.DataTree.from_dict(
         {
