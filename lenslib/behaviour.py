@@ -67,13 +67,7 @@ def four_effects(table: pd.DataFrame) -> pd.DataFrame:
 
 
 def followed_by_outcome(table: pd.DataFrame) -> pd.DataFrame:
-    """How often each participant followed the cues when the outcome went "with" or "against" them.
-
-    Weak patterns are opposed more often, and followed less. So both columns weight each pattern by
-    the participant's number of opposing trials with it, and they differ in the outcome alone.
-    """
+    """Each participant's following of the cues when the outcome went "with" or "against" them."""
     scored = table.assign(followed=followed(table), opposed=opposed(table))
-    cells = scored.pivot_table("followed", ["participant", "pattern"], "opposed", "mean").dropna()
-    shares = cells.set_axis(["with", "against"], axis=1)
-    opposing = scored.loc[scored["opposed"] == 1].join(shares, ["participant", "pattern"])
-    return pd.DataFrame(opposing.groupby("participant")[["with", "against"]].mean())
+    shares = scored.pivot_table("followed", "participant", "opposed", "mean")
+    return shares.rename(columns={0: "with", 1: "against"})

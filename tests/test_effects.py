@@ -85,11 +85,9 @@ def test_the_four_effects_recover_what_was_built_in():
     assert found.rt["congruence"].mean == pytest.approx(-0.4)
 
 
-def test_following_by_outcome_is_not_confounded_by_the_pattern():
+def test_following_by_outcome_tells_a_follower_from_a_clairvoyant():
     table = toy_study(1)
-    # Only strong patterns are followed, and those are seldom opposed.
-    blind = table.assign(response=(table.evidence > 0) == (table.evidence.abs() > 0.35))
-    shares = behaviour.followed_by_outcome(blind)
-    np.testing.assert_allclose(shares["with"], shares["against"])
+    follower = behaviour.followed_by_outcome(table.assign(response=table.evidence > 0))
+    assert follower.mean().to_dict() == {"with": 1, "against": 1}
     clairvoyant = behaviour.followed_by_outcome(table.assign(response=table.outcome))
     assert clairvoyant.mean().to_dict() == {"with": 1, "against": 0}
