@@ -1,4 +1,3 @@
-import pandas as pd
 import pytest
 from synthetic import result_of, toy_study
 
@@ -83,4 +82,4 @@ def test_simulated_data_check_nothing_and_a_preview_no_group_mean(fits, card):
     assert set(scorecard.score(fits, "simulated").verdict) == {"not checked"}
     preview = scorecard.score(fits, "preview").verdict
     assert preview["exhibits", "Figure 6"] == "not checked"
-    pd.testing.assert_series_equal(preview["claims"], card.verdict["claims"])
+    assert preview["claims", "Practice"] == card.verdict["claims", "Practice"] != "not checked"

@@ -87,6 +87,7 @@ def goodness_of_fit(fits: dict[str, Analysis]) -> list[Row]:
             f"Good: a misfit in Figure 5 of {shown(published.figure5())}",
             rules.listed({form: shown(figure) for form, figure in figures.items()}),
             rules.combined({form: verdict(figure) for form, figure in figures.items()}),
+            needs_everyone=True,  # In a few people, noise in the observed means passes for misfit.
         ),
         _claim("Accuracy on patterns B and D", "Overestimated by the model", excess, POSITIVE),
     ]

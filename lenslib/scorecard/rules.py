@@ -25,7 +25,7 @@ class Row(NamedTuple):
     ours: str
     verdict: str
     needs_everyone: bool = False
-    """Whether the verdict compares our group means with those of the whole study."""
+    """Whether the verdict rests on group means that only the whole study can give."""
 
 
 def agreement(within: Mapping[str, bool]) -> str:
