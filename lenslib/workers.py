@@ -7,6 +7,7 @@ other than they save, so participants are spread over processes instead.
 import platform
 from collections.abc import Callable, Sequence
 from concurrent.futures import as_completed
+from typing import TypeVar
 
 import loky
 from tqdm import tqdm
@@ -15,19 +16,21 @@ from lenslib import cache
 
 _IDLE_SECONDS = 300
 _MAX_WORKERS = 16  # Each holds about 0.7 GB.
-_XLA_FLAGS = (
-    "--xla_backend_optimization_level=1",  # Compiles sooner, and runs no slower.
-    "--xla_backend_extra_options=xla_cpu_small_while_loop_byte_threshold=4096",
+XLA_FLAGS = (
+    "--xla_backend_optimization_level=1 "  # Compiles sooner, and runs no slower.
+    "--xla_backend_extra_options=xla_cpu_small_while_loop_byte_threshold=4096"
 )
 
+T = TypeVar("T")
 
-def run(function: Callable[..., object], jobs: Sequence[tuple], description: str) -> None:
-    """Call `function(*job)` for each job, with a progress bar.
+
+def run(function: Callable[..., T], jobs: Sequence[tuple], description: str) -> list[T]:
+    """The value of `function(*job)` for each job, with a progress bar.
 
     The workers stay for a few minutes, and they share what they compile through the cache folder.
     """
     if not jobs:
-        return
+        return []
     environment = {
         "JAX_PLATFORMS": "cpu",
         "JAX_ENABLE_X64": "0",
@@ -37,7 +40,7 @@ def run(function: Callable[..., object], jobs: Sequence[tuple], description: str
         "JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS": "0.1",
         "PJRT_NPROC": "1",
         "OPENBLAS_NUM_THREADS": "1",
-        "XLA_FLAGS": " ".join(_XLA_FLAGS),
+        "XLA_FLAGS": XLA_FLAGS,
     }
     count = min(loky.cpu_count(), _MAX_WORKERS)
     pool = loky.get_reusable_executor(count, timeout=_IDLE_SECONDS, env=environment)
@@ -49,3 +52,4 @@ def run(function: Callable[..., object], jobs: Sequence[tuple], description: str
         # Otherwise an interrupted fit would run on in the background.
         pool.shutdown(kill_workers=True)
         raise
+    return [future.result() for future in futures]

@@ -1,0 +1,80 @@
+"""Figures about a posterior and the checks on it."""
+
+from collections.abc import Mapping
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+from matplotlib.figure import Figure
+
+from lenslib.figures import style
+
+WALKS = ("b_v", "a", "tau_0")
+PARAMETERS = (*WALKS, "v_0", "b_tau", "beta", "sigma_v", "sigma_a", "sigma_tau")
+METHOD_COLOURS = {"exact": style.INK, "flow": style.GREEN}
+
+
+def symbol(name: str) -> str:
+    return f"${style.LABELS[name].split('$')[1]}$"
+
+
+def trajectories(bands: Mapping[str, xr.Dataset], examples: xr.Dataset | None = None) -> Figure:
+    """Each method's lower, middle and upper `quantile` of each walk, and a few whole draws."""
+    figure, panels = style.subplots(3, height=5.6, sharex=True)
+    for axes, name in zip(panels, WALKS, strict=True):
+        if examples is not None:
+            paths = examples[name].transpose("trial", ...)
+            axes.plot(examples["trial"], paths, color=style.PURPLE, linewidth=0.6)
+        for method, band in bands.items():
+            low, middle, high = band[name].transpose("quantile", "trial")
+            colour = METHOD_COLOURS[method]
+            axes.fill_between(band["trial"], low, high, color=colour, alpha=style.BAND_ALPHA, lw=0)
+            axes.plot(band["trial"], middle, color=colour, label=method)
+        axes.set_ylabel(style.LABELS[name], fontsize=10)
+    panels[-1].set_xlabel("Trial")
+    if len(bands) > 1:
+        panels[0].legend(ncols=2)
+    return figure
+
+
+def traces(chains: xr.Dataset) -> Figure:
+    """Each variable over (chain, draw)."""
+    figure, panels = style.subplots(len(chains), height=1.5 * len(chains) + 0.4, sharex=True)
+    for axes, (name, values) in zip(panels, chains.items(), strict=True):
+        axes.plot(values.transpose("draw", "chain"), linewidth=0.6)
+        axes.set_ylabel(style.LABELS[str(name)], fontsize=10)
+    panels[-1].set_xlabel("Stored draw")
+    return figure
+
+
+def effort(convergence: pd.DataFrame, lowest_threshold: pd.Series) -> Figure:
+    """The sampler's work for each participant, against how close their threshold comes to 0."""
+    figure, axes = style.subplots()
+    kinds = [(True, "converged", "o", style.GREY), (False, "fell short", "X", style.PURPLE)]
+    for converged, label, marker, colour in kinds:
+        own = convergence.loc[convergence["converged"] == converged, "gradients"]
+        axes.scatter(lowest_threshold.loc[own.index], own, 24, colour, marker=marker, label=label)
+    axes.set(yscale="log", xlabel="Lowest threshold $a$ over the run", ylabel="Gradients evaluated")
+    axes.set_xlim(left=0)
+    axes.legend()
+    return figure
+
+
+def grid(height: float = 5.6, **options) -> tuple[Figure, dict]:
+    """One panel for each parameter."""
+    figure, panels = style.subplots(3, 3, height=height, **options)
+    named = dict(zip(PARAMETERS, np.ravel(panels), strict=True))
+    for name, axes in named.items():
+        axes.set_title(symbol(name))
+    return figure, named
+
+
+def ranks(curves: pd.DataFrame, band: pd.Series) -> Figure:
+    """From `calibration.uniformity`."""
+    figure, panels = grid(sharex=True, sharey=True)
+    for name, axes in panels.items():
+        axes.fill_between(band.index, -band, band, color=style.PALE, linewidth=0)
+        axes.plot(curves[name], color=style.INK, linewidth=1.2)
+    figure.supxlabel("Rank of the truth, as a share of the draws", fontsize=11)
+    figure.supylabel("Share of ranks below it, minus expected", fontsize=11)
+    return figure

@@ -1,0 +1,77 @@
+"""Draws and densities for one participant's series, with NumPy arrays in and out."""
+
+import zlib
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jaxtyping import Array, Float
+
+from lenslib import trials
+from lenslib.drift import Parameters, Trials
+from lenslib.flow.network import MODEL, Flow, Posterior
+
+Draws = dict[str, np.ndarray]
+"""Each parameter over draws, and then over trials if it is a trajectory."""
+
+# Draws a compiled call. Any number then shares one compilation, and the work stays in the cache.
+_CHUNK = 100
+
+
+def draw(flow: Flow, series: trials.Series, *, count: int = 2000, seed: int = 0) -> Draws:
+    """Independent joint draws from the flow alone, unchecked. `lenslib.fit` checks them."""
+    posterior = _condition(flow, _padded(series))
+    own = zlib.crc32(np.nan_to_num(series.columns["rt"]).tobytes())
+    seeds = np.random.default_rng([seed, own]).integers(2**32, size=(-(-count // _CHUNK), 2))
+    chunks = jax.device_get([_draw(posterior, pair.astype(np.uint32)) for pair in seeds])
+    joined = {name: np.concatenate([chunk[name] for chunk in chunks])[:count] for name in chunks[0]}
+    return {name: x[:, : len(series.trial)] if x.ndim > 1 else x for name, x in joined.items()}
+
+
+def log_density(flow: Flow, series: trials.Series, draws: Draws) -> Float[np.ndarray, " draw"]:
+    """The flow's log density of each draw."""
+    return _evaluate(flow, series, draws)[0]
+
+
+def log_weights(flow: Flow, series: trials.Series, draws: Draws) -> Float[np.ndarray, " draw"]:
+    """The model's exact log density minus the flow's, which is constant if the flow is right."""
+    return _evaluate(flow, series, draws)[1]
+
+
+def _evaluate(flow: Flow, series: trials.Series, draws: Draws) -> Float[np.ndarray, "2 draw"]:
+    padded, count = _padded(series), len(draws["a"])
+    posterior, length = _condition(flow, padded), len(padded["rt"])
+    extra = [(0, -count % _CHUNK), (0, length - len(series.trial))]
+    draws = {name: np.pad(x, extra[: x.ndim], "edge") for name, x in draws.items()}
+    within = np.arange(length) < len(series.trial)
+    chunks = [
+        _densities(posterior, padded, within, {k: x[i : i + _CHUNK] for k, x in draws.items()})
+        for i in range(0, count, _CHUNK)
+    ]
+    return np.concatenate(chunks, axis=1)[:, :count]
+
+
+def _padded(series: trials.Series) -> Trials:
+    padded = trials.pad(series)
+    return jax.device_put({name: padded[name] for name in ("rt", "response", *MODEL.columns)})
+
+
+@jax.jit
+def _condition(flow: Flow, padded: Trials) -> Posterior:
+    return flow(padded)[0]
+
+
+@jax.jit
+def _draw(posterior: Posterior, seed: np.ndarray) -> Parameters:
+    key = jax.random.wrap_key_data(jnp.asarray(seed), impl="philox4x32")
+    return jax.vmap(posterior.sample)(jax.random.split(key, _CHUNK))
+
+
+@jax.jit
+def _densities(posterior: Posterior, padded: Trials, within: Array, draws: Parameters) -> Array:
+    def both(parameters: Parameters) -> Array:
+        log_likelihood = MODEL.log_likelihood(parameters, padded).sum()
+        log_weight = log_likelihood - posterior.log_gain(parameters, within)
+        return jnp.stack([posterior.log_prob(parameters, within), log_weight])
+
+    return jax.vmap(both, out_axes=1)(draws)
