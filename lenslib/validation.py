@@ -40,7 +40,7 @@ def _summary(sample: sampling.Draws) -> dict[str, dict]:
 def _flow_alone(weights: Path, series: trials.Series) -> tuple[dict, dict]:
     trained = flow.load(weights)
     sample = flow.draw(trained, series, count=serving.N_DRAWS)
-    verdict = check.check(sample, sampling.log_weights(trained, series, sample))
+    verdict = check.check(series, sample)
     served = verdict.passed and not check.beyond_limits(series)
     return _summary(sample), verdict._asdict() | {"served": served}
 

@@ -6,6 +6,7 @@ import pytest
 from jax.flatten_util import ravel_pytree
 
 from lenslib import DiffusionLens, convergence
+from lenslib.exact import funnel
 from lenslib.exact.coordinates import Coordinates, Position, stacked
 from lenslib.exact.smoother import Noise, Smoother
 from lenslib.recurrence import before_each
@@ -78,6 +79,32 @@ def test_density_in_the_coordinates_is_the_models_times_the_jacobian(float64):
     outputs = [compiled(rng.normal(size=len(flat))) for _ in range(5)]
     constants = [difference - np.linalg.slogdet(jacobian)[1] for jacobian, difference in outputs]
     assert np.ptp(constants) < 1e-6
+
+
+def test_opening_the_funnel_keeps_the_posterior(float64):
+    trials = {"rt": [0.3, 0.45, np.nan, 2.0], "response": [1.0, 0, 0, 1], "n_cues": [1.0, 2, 3, 1]}
+    trials = {name: jnp.array(x) for name, x in trials.items()} | {"evidence": jnp.full(4, 0.3)}
+    static = {
+        "v_0": 0.1,
+        "b_tau": 0.14,
+        "beta": 0.5,
+        "sigma_v": 0.1,
+        "sigma_a": 0.2,
+        "sigma_tau": 0.02,
+    }
+    # The first non-decision time lies beyond its RT, and the second just short of it.
+    paths = {"b_v": [1.0, 1.1, 1.0, 1.2], "a": [0.4, 0.5, 0.7, 1.0], "tau_0": [0.31, 0.3, 0.3, 0.3]}
+    flat, unravel = ravel_pytree({name: jnp.array(x) for name, x in (static | paths).items()})
+    opened = funnel.Opened(MODEL)
+
+    def close(flat):
+        closed, _ = opened.close(unravel(flat), trials)
+        ours = MODEL.log_prior(unravel(flat)) + opened.log_likelihood(unravel(flat), trials).sum()
+        return ravel_pytree(closed)[0], ours - MODEL.log_density(closed, trials)
+
+    jacobian, difference = jax.jit(jax.jacrev(close, has_aux=True))(flat)
+    assert difference < -2
+    assert difference == pytest.approx(np.linalg.slogdet(jacobian)[1], abs=1e-8)
 
 
 @pytest.mark.parametrize(("shift", "scale"), [(0, 1), (0.5, 1), (0, 3)])

@@ -6,15 +6,12 @@ import numpy as np
 from jaxtyping import Array, Float
 
 from lenslib.drift import Trials
-from lenslib.exact.coordinates import Coordinates, Draw, Position, constrain, stacked
+from lenslib.exact.coordinates import Coordinates, Draw, Position, Target, constrain, stacked
 from lenslib.exact.smoother import Smoother
-from lenslib.model import DiffusionLens
 from lenslib.trials import Series, padded_length
 
 
-def starting_points(
-    rng: np.random.Generator, model: DiffusionLens, series: Series, count: int
-) -> Draw:
+def starting_points(rng: np.random.Generator, model: Target, series: Series, count: int) -> Draw:
     """Scattered points with flat walks, at which every RT is possible."""
     fastest, most_cues = np.nanmin(series.columns["rt"]), np.nanmax(series.columns["n_cues"])
     # Without drift, the mean decision time is a² / 4.
@@ -32,14 +29,12 @@ def starting_points(
 
 
 @jax.jit
-def _values(model: DiffusionLens, static: Float[np.ndarray, "point static"]) -> dict[str, Array]:
+def _values(model: Target, static: Float[np.ndarray, "point static"]) -> dict[str, Array]:
     return jax.vmap(lambda point: constrain(model, point)[0])(static)
 
 
 @jax.jit
-def adapt(
-    model: DiffusionLens, trials: Trials, draws: Draw, chains: Draw
-) -> tuple[Coordinates, Position]:
+def adapt(model: Target, trials: Trials, draws: Draw, chains: Draw) -> tuple[Coordinates, Position]:
     """Coordinates that suit `draws`, and the positions of `chains` in them."""
     slopes, changes = jax.vmap(lambda draw: _derivatives(model, trials, draw))(draws)
     tilts = stacked(model, draws.values)
@@ -74,7 +69,7 @@ def adapt(
 
 
 def _derivatives(
-    model: DiffusionLens, trials: Trials, draw: Draw
+    model: Target, trials: Trials, draw: Draw
 ) -> tuple[dict[str, Array], dict[str, Array]]:
     """The likelihood's slope in each walk on each trial, and how that changes with each walk and
     then with each static parameter."""

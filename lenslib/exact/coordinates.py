@@ -1,6 +1,6 @@
 """The whole posterior of one participant, in coordinates that suit Hamiltonian Monte Carlo."""
 
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import equinox as eqx
 import jax.numpy as jnp
@@ -9,8 +9,21 @@ from jaxtyping import Array, Float
 
 from lenslib.drift import Parameters, Trials
 from lenslib.exact.smoother import Noise, Smoother
-from lenslib.model import DiffusionLens
+from lenslib.priors import Prior
 from lenslib.recurrence import Path
+from lenslib.walks import Walk
+
+
+class Target(Protocol):
+    """What the sampler needs of a model."""
+
+    @property
+    def walks(self) -> dict[str, Walk]: ...
+
+    @property
+    def priors(self) -> dict[str, Prior]: ...
+
+    def log_likelihood(self, parameters: Parameters, trials: Trials) -> Path: ...
 
 
 class Draw(NamedTuple):
@@ -28,7 +41,7 @@ class Position(NamedTuple):
     walks: dict[str, Noise]
 
 
-def constrain(model: DiffusionLens, static: Array) -> tuple[Parameters, Array]:
+def constrain(model: Target, static: Array) -> tuple[Parameters, Array]:
     """The static parameters, and the log density of their prior on the real line."""
     values, log_prior = {}, jnp.zeros(())
     for (name, prior), free in zip(model.priors.items(), static, strict=True):
@@ -37,7 +50,7 @@ def constrain(model: DiffusionLens, static: Array) -> tuple[Parameters, Array]:
     return values, log_prior
 
 
-def stacked(model: DiffusionLens, values: Parameters) -> Float[Array, "*batch static"]:
+def stacked(model: Target, values: Parameters) -> Float[Array, "*batch static"]:
     return jnp.stack([values[name] for name in model.priors], axis=-1)
 
 
@@ -51,12 +64,12 @@ class Coordinates(eqx.Module):
     value_sd: Float[Array, " static"]
     smoothers: dict[str, Smoother]
 
-    def _tilt(self, model: DiffusionLens, values: Parameters) -> Array:
+    def _tilt(self, model: Target, values: Parameters) -> Array:
         standardised = (stacked(model, values) - self.value_mean) / self.value_sd
         return jnp.concatenate([jnp.ones(1), standardised])
 
     def log_density(
-        self, model: DiffusionLens, trials: Trials, position: Position
+        self, model: Target, trials: Trials, position: Position
     ) -> tuple[Float[Array, ""], Draw]:
         """The log posterior density of a position, up to a constant, and its draw."""
         static = self.static_mean + (self.static_root * position.static[None]).sum(axis=1)
@@ -69,7 +82,7 @@ class Coordinates(eqx.Module):
         by_trial += model.log_likelihood(values | paths, trials)
         return total + by_trial.sum(), Draw(static, values, paths)
 
-    def to_position(self, model: DiffusionLens, draw: Draw) -> Position:
+    def to_position(self, model: Target, draw: Draw) -> Position:
         values = draw.values
         tilt = self._tilt(model, values)
         noise = {

@@ -10,7 +10,9 @@ import numpy as np
 
 from lenslib import cache, convergence, trials
 from lenslib.convergence import Convergence
+from lenslib.exact import funnel
 from lenslib.exact.adaptation import adapt, starting_points
+from lenslib.exact.coordinates import Target
 from lenslib.exact.transitions import BLOCK, Record, advance
 from lenslib.model import DiffusionLens
 
@@ -40,7 +42,7 @@ class Sample(NamedTuple):
 class _Chains:
     """The chains' state, and the tuning that they share."""
 
-    def __init__(self, model: DiffusionLens, series: trials.Series, seed: int):
+    def __init__(self, model: Target, series: trials.Series, seed: int):
         self.model, self.trials = model, jax.device_put(trials.pad(series))
         # The data are part of the seed, so that participants' Monte Carlo errors are independent.
         own = zlib.crc32(np.nan_to_num(series.columns["rt"]).tobytes())
@@ -77,14 +79,27 @@ class _Chains:
         last = jax.tree.map(lambda x: x[-1], draws)
         self.coordinates, self.positions = adapt(self.model, self.trials, pooled, last)
 
+    def warm_up(self) -> Record:
+        """Returns what happened in the final coordinates."""
+        for window in _WARM_UP_WINDOWS:
+            self.adapt([self.tune(max_steps=20) for _ in range(window)])
+        return _joined([self.tune(max_steps=20) for _ in range(2)])
+
+    def in_own_terms(self, record: Record) -> Record:
+        if not isinstance(self.model, funnel.Opened):
+            return record
+        paths = jax.device_get(funnel.closed_paths(self.model, self.trials, record.draws))
+        return record._replace(draws=record.draws._replace(paths=paths))
+
 
 def sample(model: DiffusionLens, series: trials.Series, seed: int = 0) -> Sample:
     """Sample until the chains converge, or until a fixed number of gradients is spent."""
     chains = _Chains(model, series, seed)
-    for window in _WARM_UP_WINDOWS:
-        chains.adapt([chains.tune(max_steps=20) for _ in range(window)])
-    for _ in range(2):
-        chains.tune(max_steps=20)
+    separations = np.asarray(chains.warm_up().draws.paths["a"])
+    if funnel.threatens(separations[..., ~np.isnan(np.asarray(chains.trials["rt"]))]):
+        before, chains = chains.gradients, _Chains(funnel.Opened(model), series, seed)
+        chains.gradients = before
+        chains.warm_up()
 
     while True:
         records: list[Record] = []
@@ -94,7 +109,7 @@ def sample(model: DiffusionLens, series: trials.Series, seed: int = 0) -> Sample
             spent = chains.gradients > _MAX_GRADIENTS and len(records) >= _CHECKS[0]
             if not (spent or len(records) in _CHECKS):
                 continue
-            result = _diagnosed(chains, _joined(records), len(series.trial))
+            result = _diagnosed(chains, records, len(series.trial))
             if result.convergence.converged or spent or len(records) == _CHECKS[-1]:
                 return result
             diverging = result.convergence.divergent_share >= convergence.MAX_DIVERGENT_SHARE
@@ -115,7 +130,8 @@ def _joined(records: list[Record]) -> Record:
     return jax.tree.map(lambda *blocks: np.concatenate(blocks), *records)
 
 
-def _diagnosed(chains: _Chains, record: Record, n_trials: int) -> Sample:
+def _diagnosed(chains: _Chains, records: list[Record], n_trials: int) -> Sample:
+    record = _joined([chains.in_own_terms(block) for block in records])
     _, values, paths = jax.tree.map(lambda x: x.swapaxes(0, 1), record.draws)
     paths = {name: path[..., :n_trials] for name, path in paths.items()}
     static = np.stack(list(values.values()), axis=-1)

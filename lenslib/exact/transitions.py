@@ -10,8 +10,7 @@ from jax.flatten_util import ravel_pytree
 from jaxtyping import Array, ArrayLike, Bool, Float, Int, PRNGKeyArray, UInt32
 
 from lenslib.drift import Trials
-from lenslib.exact.coordinates import Coordinates, Draw, Position
-from lenslib.model import DiffusionLens
+from lenslib.exact.coordinates import Coordinates, Draw, Position, Target
 
 BLOCK = 24
 """Transitions in one compiled call."""
@@ -48,7 +47,7 @@ def _metric(speeds: Position) -> metrics.Metric:
 @jax.jit
 def advance(
     seed: UInt32[ArrayLike, "2"],
-    model: DiffusionLens,
+    model: Target,
     trials: Trials,
     coordinates: Coordinates,
     positions: Position,

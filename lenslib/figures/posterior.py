@@ -53,6 +53,8 @@ def effort(convergence: pd.DataFrame, lowest_threshold: pd.Series) -> Figure:
     kinds = [(True, "converged", "o", style.GREY), (False, "fell short", "X", style.PURPLE)]
     for converged, label, marker, colour in kinds:
         own = convergence.loc[convergence["converged"] == converged, "gradients"]
+        if own.empty:
+            continue
         axes.scatter(lowest_threshold.loc[own.index], own, 24, colour, marker=marker, label=label)
     axes.set(yscale="log", xlabel="Lowest threshold $a$ over the run", ylabel="Gradients evaluated")
     axes.set_xlim(left=0)

@@ -1,42 +1,55 @@
 """Whether to believe the flow about one participant, judged by the model's exact density.
 
-The log weight of a draw is the exact log density minus the flow's. Were the flow right, it would be
-the same for every draw. Importance sampling with these weights fails in hundreds of dimensions, but
-their trend is informative: if they rise with some quantity, the flow has put that quantity too low.
-To first order, the covariance of the two is the error of the flow's mean.
+A few short Markov chains start from the flow's draws and follow that density. If the flow is right
+they stay where it put them, and if it is wrong they walk away. Chains that get stuck fail it too.
+
+Importance weights would be cheaper, but a few draws that brush an RT decide them, and they say
+little about the error of the means.
 """
 
 from typing import NamedTuple
 
+import jax
+import jax.numpy as jnp
 import numpy as np
-from jaxtyping import Float
-from scipy import special, stats
+from jaxtyping import Array, Bool
 
+from lenslib.drift import Parameters
+from lenslib.exact.adaptation import adapt
+from lenslib.exact.coordinates import Draw, constrain
+from lenslib.exact.sampler import N_CHAINS
+from lenslib.exact.transitions import advance
 from lenslib.flow import examples
-from lenslib.flow.sampling import Draws
+from lenslib.flow.network import MODEL
+from lenslib.flow.sampling import Draws, padded
 from lenslib.trials import Series
 
-MAX_SHIFT = 0.5
-MAX_SPREAD = 0.5
+MAX_GAP = 0.4
+MAX_WORST_GAP = 1.0
+MAX_WIDTH_ERROR = 0.35
 MAX_IMPOSSIBLE = 0.5
-_STRETCH = 20  # trials
+
+_DRAWS_TO_ADAPT = 192  # As in the sampler, which then has nothing more to compile.
+_BLOCKS = 3
+_LEAPFROG_STEPS = 20
 
 
 class Check(NamedTuple):
-    shift: float
-    """The estimated error of the means in posterior SDs: a root mean square over quantities."""
-    spread: float
-    """The robust SD of the log weights, over the square root of the number of trials."""
+    """Gaps are between the flow's means and the chains', in the chains' SDs."""
+
+    gap: float
+    """The root mean square over all parameters, with each trial of a trajectory as one."""
+    worst_gap: float
+    """The largest root mean square for one of the nine parameters."""
+    width_error: float
+    """The root mean square of the log ratios of the SDs."""
     impossible: float
-    """The share of draws whose non-decision time exceeds an RT."""
+    """The share of draws in which a non-decision time exceeds an RT."""
 
     @property
     def passed(self) -> bool:
-        return (
-            self.shift <= MAX_SHIFT
-            and self.spread <= MAX_SPREAD
-            and self.impossible <= MAX_IMPOSSIBLE
-        )
+        limits = (MAX_GAP, MAX_WORST_GAP, MAX_WIDTH_ERROR, MAX_IMPOSSIBLE)
+        return all(value <= limit for value, limit in zip(self, limits, strict=True))
 
 
 def beyond_limits(series: Series) -> str:
@@ -53,23 +66,73 @@ def beyond_limits(series: Series) -> str:
     return ""
 
 
-def check(draws: Draws, log_weights: Float[np.ndarray, " draw"]) -> Check:
-    possible = np.isfinite(log_weights)
-    if possible.sum() < 10:
-        return Check(np.inf, np.inf, float(1 - possible.mean()))
-    weights = log_weights[possible] - np.median(log_weights[possible])
-    spread = float(stats.iqr(weights, scale="normal"))  # pyright: ignore[reportArgumentType]
-    # A draw that brushes an RT has a huge negative weight, which would decide the trend alone.
-    weights = weights.clip(-3 * spread, 3 * spread)
-    quantities = np.column_stack([_summaries(values[possible]) for values in draws.values()])
-    scores = special.ndtri((stats.rankdata(quantities, axis=0) - 0.5) / len(weights))
-    shift = np.sqrt(np.mean(np.square(weights @ scores / len(weights))))
-    return Check(float(shift), spread / draws["a"].shape[1] ** 0.5, float(1 - possible.mean()))
+def possible(series: Series, draws: Draws) -> Bool[np.ndarray, " draw"]:
+    """Which draws leave time for a decision on every trial."""
+    by_trial = {"tau_0": draws["tau_0"], "b_tau": draws["b_tau"][:, None]}
+    slack = series.columns["rt"] - MODEL.non_decision(by_trial, series.columns)  # pyright: ignore[reportArgumentType]
+    return ~np.any(slack <= 0, axis=1) & np.isfinite(
+        sum(x.reshape(len(x), -1).sum(axis=1) for x in draws.values())
+    )
 
 
-def _summaries(values: Float[np.ndarray, "draw *trial"]) -> np.ndarray:
-    """A static parameter itself, or a trajectory's mean over each stretch of trials."""
-    if values.ndim == 1:
-        return values
-    stretches = np.array_split(values, max(1, values.shape[1] // _STRETCH), axis=1)
-    return np.column_stack([stretch.mean(axis=1) for stretch in stretches])
+def check(series: Series, draws: Draws, seed: int = 0) -> Check:
+    """Judge the possible ones among `draws`, of which there should be a thousand or more."""
+    kept = possible(series, draws)
+    impossible = float(1 - kept.mean())
+    if impossible > MAX_IMPOSSIBLE:
+        return Check(np.nan, np.nan, np.nan, impossible)
+    draws = {name: values[kept] for name, values in draws.items()}
+    gaps, log_ratios = [], []
+    for name, walked in _walk(series, draws, seed).items():
+        sd = walked.std(axis=0) + 1e-12
+        gaps.append(np.ravel(draws[name].mean(axis=0) - walked.mean(axis=0)) / sd)
+        log_ratios.append(np.ravel(np.log((draws[name].std(axis=0) + 1e-12) / sd)))
+    worst = max(_root_mean_square(own) for own in gaps)
+    pooled_gap, width_error = (_root_mean_square(np.concatenate(x)) for x in (gaps, log_ratios))
+    return Check(pooled_gap, worst, width_error, impossible)
+
+
+def _root_mean_square(values: np.ndarray) -> float:
+    return float(np.sqrt(np.mean(np.square(values, dtype=float))))
+
+
+def _walk(series: Series, draws: Draws, seed: int) -> Draws:
+    """Where the exact sampler goes from the first few of `draws`, after one block to get away."""
+    trials, n_trials, rng = padded(series), len(series.trial), np.random.default_rng(seed)
+    first = {name: values[:_DRAWS_TO_ADAPT] for name, values in draws.items()}
+    padding = [(0, 0), (0, len(trials["rt"]) - n_trials)]
+    paths = {name: np.pad(first.pop(name), padding, "edge") for name in MODEL.walks}
+    static, values = _unconstrained(first)
+    points = jax.device_get(Draw(static, values, jax.device_put(paths)))
+    coordinates, positions = adapt(
+        MODEL, trials, points, jax.tree.map(lambda x: x[:N_CHAINS], points)
+    )
+
+    step_size, blocks = 0.13, []
+    for _ in range(1 + _BLOCKS):
+        key, tuning = (
+            rng.integers(2**32, size=2, dtype=np.uint32),
+            np.array([step_size, _LEAPFROG_STEPS], np.float32),
+        )
+        positions, record = advance(key, MODEL, trials, coordinates, positions, *tuning)
+        record = jax.device_get(record)
+        if not blocks:
+            step_size *= np.clip(np.sqrt(0.2 / (1.01 - record.acceptance.mean())), 0.4, 1.6)
+        blocks.append(
+            record.draws.values | {k: x[..., :n_trials] for k, x in record.draws.paths.items()}
+        )
+    return {
+        name: np.concatenate([np.concatenate(block[name]) for block in blocks[1:]])
+        for name in draws
+    }
+
+
+@jax.jit
+def _unconstrained(values: Draws) -> tuple[Array, Parameters]:
+    """The sampler's free values for these static parameters, read off a table, and back again."""
+    grid = jnp.linspace(-15.0, 40.0, 5000)
+    free = [
+        jnp.interp(values[k], prior.constrain(grid)[0], grid) for k, prior in MODEL.priors.items()
+    ]
+    static = jnp.stack(free, axis=1)
+    return static, jax.vmap(lambda point: constrain(MODEL, point)[0])(static)

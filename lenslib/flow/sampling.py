@@ -20,7 +20,7 @@ _CHUNK = 100
 
 def draw(flow: Flow, series: trials.Series, *, count: int = 2000, seed: int = 0) -> Draws:
     """Independent joint draws from the flow alone, unchecked. `lenslib.fit` checks them."""
-    posterior = _condition(flow, _padded(series))
+    posterior = _condition(flow, padded(series))
     own = zlib.crc32(np.nan_to_num(series.columns["rt"]).tobytes())
     seeds = np.random.default_rng([seed, own]).integers(2**32, size=(-(-count // _CHUNK), 2))
     chunks = jax.device_get([_draw(posterior, pair.astype(np.uint32)) for pair in seeds])
@@ -30,35 +30,26 @@ def draw(flow: Flow, series: trials.Series, *, count: int = 2000, seed: int = 0)
 
 def log_density(flow: Flow, series: trials.Series, draws: Draws) -> Float[np.ndarray, " draw"]:
     """The flow's log density of each draw."""
-    return _evaluate(flow, series, draws)[0]
-
-
-def log_weights(flow: Flow, series: trials.Series, draws: Draws) -> Float[np.ndarray, " draw"]:
-    """The model's exact log density minus the flow's, which is constant if the flow is right."""
-    return _evaluate(flow, series, draws)[1]
-
-
-def _evaluate(flow: Flow, series: trials.Series, draws: Draws) -> Float[np.ndarray, "2 draw"]:
-    padded, count = _padded(series), len(draws["a"])
-    posterior, length = _condition(flow, padded), len(padded["rt"])
+    columns, count = padded(series), len(draws["a"])
+    posterior, length = _condition(flow, columns), len(columns["rt"])
     extra = [(0, -count % _CHUNK), (0, length - len(series.trial))]
     draws = {name: np.pad(x, extra[: x.ndim], "edge") for name, x in draws.items()}
     within = np.arange(length) < len(series.trial)
     chunks = [
-        _densities(posterior, padded, within, {k: x[i : i + _CHUNK] for k, x in draws.items()})
+        _log_prob(posterior, within, {name: x[i : i + _CHUNK] for name, x in draws.items()})
         for i in range(0, count, _CHUNK)
     ]
-    return np.concatenate(chunks, axis=1)[:, :count]
+    return np.concatenate(chunks)[:count]
 
 
-def _padded(series: trials.Series) -> Trials:
-    padded = trials.pad(series)
-    return jax.device_put({name: padded[name] for name in ("rt", "response", *MODEL.columns)})
+def padded(series: trials.Series) -> Trials:
+    columns = trials.pad(series)
+    return jax.device_put({name: columns[name] for name in ("rt", "response", *MODEL.columns)})
 
 
 @jax.jit
-def _condition(flow: Flow, padded: Trials) -> Posterior:
-    return flow(padded)[0]
+def _condition(flow: Flow, columns: Trials) -> Posterior:
+    return flow(columns)[0]
 
 
 @jax.jit
@@ -68,10 +59,5 @@ def _draw(posterior: Posterior, seed: np.ndarray) -> Parameters:
 
 
 @jax.jit
-def _densities(posterior: Posterior, padded: Trials, within: Array, draws: Parameters) -> Array:
-    def both(parameters: Parameters) -> Array:
-        log_likelihood = MODEL.log_likelihood(parameters, padded).sum()
-        log_weight = log_likelihood - posterior.log_gain(parameters, within)
-        return jnp.stack([posterior.log_prob(parameters, within), log_weight])
-
-    return jax.vmap(both, out_axes=1)(draws)
+def _log_prob(posterior: Posterior, within: Array, draws: Parameters) -> Array:
+    return jax.vmap(lambda parameters: posterior.log_prob(parameters, within))(draws)

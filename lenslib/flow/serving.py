@@ -9,7 +9,7 @@ import numpy as np
 from lenslib import cache
 from lenslib.exact.sampler import N_CHAINS, STORED_DRAWS
 from lenslib.flow import sampling, weights
-from lenslib.flow.check import Check, check
+from lenslib.flow.check import Check, check, possible
 from lenslib.trials import Series
 
 REPORTED = tuple(f"flow_{name}" for name in Check._fields)
@@ -22,12 +22,11 @@ def fit_to_file(file: Path, source: Path, series: Series, seed: int) -> None:
     started = time.process_time()
     flow = weights.load(source)
     draws = sampling.draw(flow, series, count=N_DRAWS, seed=seed)
-    log_weights = sampling.log_weights(flow, series, draws)
-    verdict = check(draws, log_weights)
+    verdict = check(series, draws, seed)
     arrays: dict[str, Any] = dict(zip(REPORTED, verdict, strict=True))
     if verdict.passed:
         # The posterior gives impossible draws no mass, so dropping them can only bring us closer.
-        kept = np.flatnonzero(np.isfinite(log_weights))[: N_CHAINS * STORED_DRAWS]
+        kept = np.flatnonzero(possible(series, draws))[: N_CHAINS * STORED_DRAWS]
         arrays |= {name: x[kept.reshape(N_CHAINS, STORED_DRAWS)] for name, x in draws.items()}
     arrays |= {"converged": verdict.passed, "seconds": time.process_time() - started}
     with cache.writing(file) as stream:
