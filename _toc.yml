@@ -9,6 +9,9 @@ parts:
     chapters:
       - file: book/wiener
       - file: book/model
+      - file: book/exact
+      - file: book/flow
+      - file: book/trust
   - caption: III. Results
     chapters:
       - file: book/reproduced
@@ -16,6 +19,8 @@ parts:
   - caption: Appendix
     chapters:
       - file: book/scorecard
+      - file: book/fit
+      - file: book/performance
       - file: book/building
       - file: book/this-build
       - file: book/bibliography

@@ -4,12 +4,12 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from lenslib import wiener
+    from lenslib import flow, wiener
     from lenslib.fitting import fit
     from lenslib.model import DiffusionLens
     from lenslib.simulation import simulate
 
-__all__ = ["DiffusionLens", "fit", "simulate", "wiener"]
+__all__ = ["DiffusionLens", "fit", "flow", "simulate", "wiener"]
 
 _HOMES = {"DiffusionLens": "model", "fit": "fitting", "simulate": "simulation"}
 

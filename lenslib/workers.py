@@ -38,6 +38,8 @@ def run(function: Callable[..., T], jobs: Sequence[tuple], description: str) -> 
         "JAX_COMPILATION_CACHE_DIR": str(cache.folder() / "compiled" / platform.node()),
         "JAX_COMPILATION_CACHE_MAX_SIZE": str(200_000_000),
         "JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS": "0.1",
+        # loky replaces a worker that grows by 0.3 GB, as compiling a second model can make it.
+        "LOKY_MAX_MEMORY_LEAK_SIZE": "1e9",
         "PJRT_NPROC": "1",
         "OPENBLAS_NUM_THREADS": "1",
         "XLA_FLAGS": XLA_FLAGS,

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 import pandas as pd
 import xarray as xr
 from matplotlib.figure import Figure
+from matplotlib.ticker import LogLocator
 
 from lenslib.figures import style
 from lenslib.figures.posterior import METHOD_COLOURS, WALKS, grid
@@ -82,7 +83,9 @@ def checks(cases: Mapping[str, pd.DataFrame]) -> Figure:
             )
     axes.set_yticks(range(len(cases)), list(cases))
     axes.set(xscale="log", xlabel="Error of the flow's means (exact SDs)")
+    axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
     axes.xaxis.set_major_formatter("{x:g}")
+    axes.minorticks_off()
     axes.invert_yaxis()
     figure.legend(loc="outside upper center", ncols=2)
     return figure
