@@ -163,7 +163,7 @@ def test_fit_serves_by_flow_or_hands_over(table):
     studies = {
         "plain": table,
         "short": table.query("trial <= 30"),
-        "swapped": table.assign(response=1 - table["response"]),
+        "delayed": table.assign(rt=table["rt"] + 3),
     }
     together = pd.concat(own.assign(participant=name) for name, own in studies.items())
     result = lenslib.fit(together, method="flow", trim=False)
